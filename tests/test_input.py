@@ -2,6 +2,8 @@
 
 import math
 import re
+import shlex
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -101,6 +103,13 @@ def test_setting_accepts_bounds_and_rejects_adjacent_values(get_error, name):
 )
 def test_cli_rejects_invalid_flag(get_error, flags, expected):
     assert expected in get_error(flags)
+
+
+def test_window_without_pygame_prints_install_command(get_error, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    monkeypatch.setattr(sys, "executable", "/my files (1)/python")
+    command = shlex.split(get_error("--window").split(": ")[-1])
+    assert command == [sys.executable, "-m", "pip", "install", "gymnasium[toy-text]"]
 
 
 @pytest.mark.parametrize("reward", [math.nan, 1e6 + 1e-9, -1e6 - 1e-9])

@@ -1,13 +1,12 @@
 """--window, on SDL's dummy video driver."""
 
-import shlex
-import sys
 from unittest.mock import Mock
 
-import pygame
 import pytest
 from edits import add_option, write_script
 from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv
+
+pygame = pytest.importorskip("pygame")
 
 FLAGS = "--map HSFG --no-slip --seed 0 --total-episodes 100"
 
@@ -50,10 +49,3 @@ def test_window_exits_with_error_without_display(run_cli, monkeypatch):
     with pytest.raises(SystemExit, match="--window .*no display$"):  # exit code 1
         run_cli(f"{FLAGS} --window")
     assert pygame.time.wait.call_count == 0
-
-
-def test_window_without_pygame_prints_install_command(get_error, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pygame", None)
-    monkeypatch.setattr(sys, "executable", "/my files (1)/python")
-    command = shlex.split(get_error("--window").split(": ")[-1])
-    assert command == [sys.executable, "-m", "pip", "install", "gymnasium[toy-text]"]
