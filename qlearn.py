@@ -436,9 +436,10 @@ def parse_map(map_spec: MapSpec) -> list[str]:
     # Each item is a string or a list of letters. Gymnasium stores them as bytes.
     items = [map_spec] if isinstance(map_spec, str) else map_spec
     grid = [np.ravel(item).astype(str).tolist() for item in items]
+    # csv.reader leaves Excel's byte order mark in the first cell, with its quotes.
+    grid = [[cell.strip('\ufeff"') for cell in cells] for cells in grid]
     validate_cells(grid)
-    text = "\n".join("".join(cells) for cells in grid)
-    text = text.removeprefix("\ufeff").upper()  # Windows may start a file with this
+    text = "\n".join("".join(cells) for cells in grid).upper()
     text = text.replace("،", ",")  # the Persian comma
     for quote in "'\"‘’“”":
         text = text.replace(quote, " ")

@@ -1,5 +1,6 @@
 """However a map is written, parsing gives that map or an error, never another map."""
 
+import csv
 import json
 import random
 import shlex
@@ -65,6 +66,13 @@ def generate_grids(text):
     yield from [grid, str(grid), [[cell or " " for cell in row] for row in grid]]
     for separator in [",", ", ", "،", ";", "\t", '","']:
         yield "\n".join(separator.join(row) for row in grid)
+    for quote in ["", '"']:  # a CSV file that starts with a byte order mark
+        lines = [",".join(quote + cell + quote for cell in row) for row in grid]
+        file_text = "\ufeff" + "\r\n".join(lines)
+        cells = list(csv.reader(file_text.splitlines()))
+        yield from [file_text, file_text.splitlines(), cells]
+        if len({len(row) for row in cells}) == 1:  # an array cannot be ragged
+            yield np.array(cells)
 
 
 @pytest.mark.parametrize(
