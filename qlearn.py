@@ -273,12 +273,13 @@ def print_configuration(env: Env, settings: Settings, seed: int) -> None:
 def train_with_progress(
     env: Env, settings: Settings, seed: int
 ) -> tuple[np.ndarray, list[float]]:
-    """Print ten rows of progress, closer together early, when learning is fast."""
+    """Print up to ten progress rows, closer together early, when learning is fast."""
     total_episodes = settings.total_episodes
     log_episodes = [math.ceil(total_episodes * n**2 / 100) for n in range(1, 11)]
     qtable = make_qtable(env, settings.initial_q)
     rewards: list[float] = []
-    wins: list[bool] = []  # one per episode since the last row
+    wins: list[bool] = []  # one per episode since the previous row
+    learning_rates: list[float] = []  # those episodes' rates, each at its last update
 
     def log_episode(
         table: np.ndarray, returns: list[float], state: int, epsilon: float, rate: float
@@ -286,15 +287,20 @@ def train_with_progress(
         nonlocal qtable, rewards
         qtable, rewards = table, returns  # the result if Ctrl-C interrupts train
         wins.append(env.unwrapped.desc.item(state) == b"G")
+        learning_rates.append(rate)
         if len(rewards) in log_episodes:
             win_rate = np.mean(wins)
-            columns = f"{len(rewards):10,}{epsilon:9.3f}{rate:15.3f}{win_rate:10.1%}"
+            columns = f"{len(rewards):10,}{epsilon:9.3f}"
+            columns += f"{np.mean(learning_rates):15.3f}{win_rate:10.1%}"
             print(columns, "#" * round(30 * win_rate), sep="  ", flush=True)
             wins.clear()
+            learning_rates.clear()
 
     try:
         print("\nEpsilon-greedy training; Ctrl-C stops it. Epsilon is the probability")
-        print("of exploration. The learning rate is that of a row's last update.")
+        print("of exploration. Two columns cover the episodes since the previous row:")
+        print("the learning rate is the mean over each episode's last update, and the")
+        print("win rate is the fraction of those episodes that reached the goal.")
         print("\n  episodes  epsilon  learning rate  win rate", flush=True)
         qtable, rewards = train(env, settings, seed, log_episode)
     except KeyboardInterrupt:
@@ -328,6 +334,7 @@ def print_trajectories(env: Env, trajectories: list[Trajectory]) -> None:
     tiles = env.unwrapped.desc.astype(str)
     print("\nGreedy episodes. Each frame shows an action and the agent (@) after it.")
     print("Dots are ice, and 'slip' means that the ice sent the agent elsewhere.")
+    print("A move or a slip into the map's edge leaves the agent where it is.")
     for episode, trajectory in enumerate(trajectories, start=1):
         frames = [["Start", "", *format_frame(tiles, trajectory[0][0])]]
         for state, action, _, new_state in trajectory:

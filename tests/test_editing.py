@@ -56,7 +56,7 @@ def test_edited_setting_equals_flag(run_copy, name):
     edits = edit_setting("total_episodes", 100), edit_setting(name, EDITED_VALUES[name])
     output = run_copy(*edits, prefix="--seed 0")
     assert output == run_copy(flags=f"--{name} {EDITED_VALUES[name]}")
-    assert output.split("win rate")[1] != run_copy().split("win rate")[1]
+    assert output.split("win rate\n")[1] != run_copy().split("win rate\n")[1]
 
 
 @pytest.mark.parametrize(

@@ -85,20 +85,41 @@ def test_train_with_progress_returns_partial_result_on_interrupt():
     assert np.array_equal(qtable[:2], expected[:2]) and rewards == expected_rewards
 
 
+def parse_progress_rows(output):
+    return [line.split() for line in output.splitlines() if "%" in line]
+
+
 def test_progress_rows_match_training_history(capsys):
     """The goal's reward is -1, so a win is not a positive reward."""
     env, settings = configure_run("--map HSG --rewards -1 1 0 --total-episodes 100")
+    report = Mock()
+    qlearn.train(env, settings, 0, report)
+    learning_rates = [call.args[4] for call in report.call_args_list]
     _, rewards = qlearn.train_with_progress(env, settings, 0)
     output = capsys.readouterr().out
-    rows = [line.split() for line in output.splitlines() if "%" in line]
+    rows = parse_progress_rows(output)
     assert len(rows) == 10
-    for index, (episodes, epsilon, _, win_rate, *bar) in enumerate(rows):
+    for index, (episodes, epsilon, learning_rate, win_rate, *bar) in enumerate(rows):
         start, end = index**2, (index + 1) ** 2
         expected = np.mean(np.array(rewards[start:end]) == -1)
         assert (int(episodes), win_rate) == (end, f"{expected:.1%}")
         assert epsilon == f"{qlearn.epsilon_at(end - 1, settings):.3f}"
+        assert learning_rate == f"{np.mean(learning_rates[start:end]):.3f}"
         assert "".join(bar) == "#" * round(30 * expected)
     assert re.search(rf"Score over time: {np.mean(rewards):.3f} .* 100 ", output)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_progress_learning_rate_decreases(capsys, seed):
+    qlearn.train_with_progress(*configure_run("--total-episodes 2000"), seed)
+    rates = [float(row[2]) for row in parse_progress_rows(capsys.readouterr().out)]
+    assert len(rates) == 10 and rates == sorted(rates, reverse=True)
+
+
+def test_progress_legend_defines_both_rates(run_cli):
+    paragraphs = run_cli("--seed 0 --total-episodes 1").split("\n\n")
+    [legend] = [text for text in paragraphs if "since the previous row" in text]
+    assert "learning rate is the mean" in legend and "win rate is the" in legend
 
 
 @pytest.mark.parametrize(
@@ -146,13 +167,21 @@ def test_last_screen_contains_policy_advice_and_result(run_cli):
 )
 def test_print_trajectories_marks_slip_and_outcome(capsys, state, outcome, frame):
     qlearn.print_trajectories(make_env("HSFG"), [[(1, RIGHT, 0, 2), (2, UP, 0, state)]])
-    assert capsys.readouterr().out.splitlines()[4:] == [
+    assert capsys.readouterr().out.splitlines()[5:] == [
         f"Episode 1: {outcome} at step 2",
         "",
         "Start     Right     Up",
         "                    slip",
         f"H@.G      HS@G      {frame}",
     ]
+
+
+def test_print_trajectories_explains_move_into_edge(capsys):
+    env = make_env("SG", "--no-slip --max-steps 1")
+    qlearn.print_trajectories(env, [qlearn.play(env, np.zeros((2, 4)))])
+    legend, _, frames = capsys.readouterr().out.split("\n\n", maxsplit=2)
+    assert "edge leaves the agent where it is" in legend
+    assert frames.split() == ["Start", "Left", "@G", "@G"]
 
 
 def test_print_trajectories_prints_every_step_in_rows_of_eight(run_cli):
