@@ -1,10 +1,17 @@
 """Tabular Q-learning on FrozenLake. Run it with: python qlearn.py
 
-The agent's state is the number of its tile, an action is one of four moves, and a
-policy is a rule for choosing actions. An episode is one attempt to reach the goal.
-Its return is the sum of its rewards; discounting multiplies a reward n steps away by
-gamma ** n. A Q-value, Q(state, action), is the expected discounted return of that
-action and the best actions after it. "Tabular" means that a table holds the estimates.
+Agent: the learner, which chooses the actions.
+Environment: what the agent acts in; here, a map of tiles and the rules for moving.
+State: the number of the agent's tile; s before a step, and s' (new_state) after it.
+Action: one of four moves; a is an action in state s, and a' is one in state s'.
+Reward: the number that the environment gives the agent after each step.
+Transition: the record of one step: state, action, reward and new state.
+Episode: the steps from the start until the goal, a hole or the step limit.
+Return: the sum of an episode's rewards from a given step on: r1 + r2 + r3 + ...
+Discounted return: r1 + gamma * r2 + gamma**2 * r3 + ..., for a gamma from 0 to 1.
+Policy: a rule for choosing an action in each state.
+Q-value, Q(s,a): the expected discounted return of taking a in s, then the best actions.
+Q-table: the agent's estimates of the Q-values. "Tabular" refers to this table.
 
 The lesson comes first: the five steps of the article that README.md names, and run,
 which joins them. The code below it applies any flags, then calls make_lake and run.
@@ -73,23 +80,27 @@ def make_qtable(env: Env, initial_q: float | None) -> np.ndarray:
 class Settings:
     """Step 3: the hyperparameters. Edit a number here, or give it as a flag."""
 
-    total_episodes: int = 10_000  # for training; a large map multiplies this default
+    total_episodes: int = 10_000  # on a large map, the command multiplies this default
     learning_rate: float = 0.8  # initial step size: the fraction of an error to correct
-    max_steps: int | None = None  # step limit of an episode; None fits it to the map
-    gamma: float = 0.995  # discount factor: the weight of a reward one step later
-    max_epsilon: float = 1.0  # initial probability of exploration (a random action)
-    min_epsilon: float = 0.01  # final probability of exploration
 
-    # How fast epsilon decays. It is an exponent: exp(-decay_rate * episode). Where
-    # another tutorial multiplies epsilon by 0.9995 each episode, write 0.0005.
+    # The step limit of an episode. With None, the command fits the limit to the map,
+    # but a direct call to train leaves the environment's own limit.
+    max_steps: int | None = None
+
+    gamma: float = 0.995  # discount factor: r2 has weight gamma, and r3 has gamma**2
+    max_epsilon: float = 1.0  # initial probability of exploration (a random action)
+    min_epsilon: float = 0.01  # the probability that epsilon decays towards
+
+    # Each episode multiplies epsilon's excess over min_epsilon by exp(-decay_rate).
+    # Where another tutorial multiplies by 0.9995 each episode, write 0.0005.
     decay_rate: float = 0.01
 
     # How fast the learning rate decays. Any value above 0 also caps the rate of actions
     # that were taken often (see learning_rate_at), and 0 holds the rate constant.
     learning_rate_decay: float = 2.0
 
-    # The initial Q-value. None means the highest reward. From optimistic initial values
-    # like that, untried actions look best, so the agent tries them all.
+    # The initial Q-value. None means FrozenLake's highest reward. Optimistic initial
+    # values, above the optimal ones, make untried actions look best, so they get tried.
     initial_q: float | None = None
 
 
@@ -154,7 +165,7 @@ def epsilon_at(episode: int, settings: Settings) -> float:
 
 
 def learning_rate_at(episode: int, visits: int, settings: Settings) -> float:
-    """Decay the learning rate, or one late slip would overwrite what was learned."""
+    """Decay the learning rate: at 0.8, one slip replaces 80% of a learned Q-value."""
     if settings.learning_rate_decay == 0:
         return settings.learning_rate  # a constant rate, as in the article
     remaining_fraction = 1 - episode / settings.total_episodes
@@ -500,12 +511,12 @@ HELP = {
     "total_episodes": "training episodes; a large map multiplies this default",
     "learning_rate": "initial step size (alpha): the fraction of a TD error to correct",
     "max_steps": "step limit, at which an episode is truncated",
-    "gamma": "discount factor: the weight of a reward one step later",
+    "gamma": "discount factor: the weight of a reward relative to the previous one",
     "max_epsilon": "initial exploration probability of the epsilon-greedy policy",
-    "min_epsilon": "final exploration probability",
+    "min_epsilon": "the exploration probability that epsilon decays towards",
     "decay_rate": (
-        "how fast epsilon decays, as an exponent; "
-        "to multiply epsilon by 0.9995 each episode, give 0.0005"
+        "each episode multiplies epsilon's excess over its minimum by exp(-N); "
+        "for a factor of 0.9995, give 0.0005"
     ),
     "learning_rate_decay": (
         "how fast the learning rate decays; any value above 0 also caps the rate "

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from benchmark import FIXES
 from edits import write_script
-from environments import configure_run
+from environments import configure_run, train_with_flags
 from gymnasium.envs.toy_text import frozen_lake
 from reference import compute_greedy_return
 
@@ -34,6 +34,16 @@ def test_worked_update_matches_output(run_cli, episode):
     for cell, q in zip(row.split(" | "), printed, strict=True):
         expression, result = cell.replace("×", "*").replace("−", "-").split(" = ")
         assert eval(expression) == pytest.approx(q) == float(result.strip("*"))
+
+
+@pytest.mark.parametrize("text", [README, qlearn.__doc__], ids=["README", "glossary"])
+def test_discounted_return_formula_matches_qtable(text):
+    [formula] = re.findall(r"(?i)discounted return\W+(?:is `)?(r1.*?) \+ \.\.\.", text)
+    flags = "--no-slip --map SFFG --rewards 5 0 -1 --gamma 0.9 --total-episodes 500"
+    env, qtable, _ = train_with_flags(flags, seed=0)
+    r1, r2, r3 = (reward for _, _, reward, _ in qlearn.play(env, qtable))
+    expected = eval(formula, {"r1": r1, "r2": r2, "r3": r3, "gamma": 0.9})
+    assert qtable[0].max() == pytest.approx(expected)
 
 
 def test_notebook_command_installs_requirements():
