@@ -5,12 +5,12 @@ import re
 import shlex
 import sys
 
-import gymnasium as gym
 import numpy as np
 import pytest
 from environments import configure_run, make_env
+from gymnasium.spaces import Discrete, Text
 
-from qlearn import ARTICLE, MAP, NONE_HELP, Settings, make_lake, train
+from qlearn import ARTICLE, MAP, Settings, make_lake, train
 
 BOUNDS = {
     "total_episodes": (1, 10_000_000),
@@ -141,7 +141,9 @@ def test_train_accepts_numpy_scalars():
 
 
 @pytest.mark.parametrize("name", ["observation_space", "action_space"])
-@pytest.mark.parametrize("space", [gym.spaces.Discrete(4, start=1), gym.spaces.Text(1)])
+@pytest.mark.parametrize(
+    "space", [Discrete(4, start=1), Discrete(4, start=-1), Text(1)], ids=str
+)
 def test_train_rejects_unsupported_space(name, space):
     env = make_env()
     setattr(env, name, space)
@@ -153,5 +155,6 @@ def test_train_rejects_unsupported_space(name, space):
 def test_help_describes_setting_and_default(get_help, name, default):
     flag = "--" + name.replace("_", "-")
     printed = re.search(rf"{flag} N \w.+? \(default: (.+?)\)", get_help())[1]
-    assert printed == (NONE_HELP[name] if default is None else str(default))
+    meanings = {"max_steps": "fitted to the map", "initial_q": "the highest reward"}
+    assert printed == (meanings[name] if default is None else str(default))
     assert name == "gamma" or f"--{name} " not in get_help()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,25 @@ def test_discounted_return_formula_matches_qtable(text):
 def test_notebook_command_installs_requirements():
     packages = re.search(r"`%pip install (.*?)`", README)[1].replace('"', "")
     assert packages.split() == (ROOT / "requirements.txt").read_text().split()
+
+
+def find_flag_sets():
+    """Return the script's flags from each code span, commands and main("...") too."""
+    text = re.sub(r'main\("(.*?)"\)', r"\1", README)
+    spans = re.findall(r"`+([^`]*)`+", text)
+    spans = [span for span in spans if "--" in span and "benchmark.py" not in span]
+    return sorted({span[span.index("--") :] for span in spans})
+
+
+@pytest.mark.parametrize("flags", find_flag_sets())
+def test_flag_set_parses(flags):
+    parser = qlearn.make_parser()
+    parser.allow_abbrev = False  # a truncated name is a misspelling too
+    argv = shlex.split(flags)
+    if len(argv) == 1:  # the README may name a flag without its value
+        assert flags in parser.format_help().split()
+    else:
+        qlearn.configure_run(parser.parse_args(argv))  # raises for an invalid value
 
 
 def test_three_changes_give_defaults():
