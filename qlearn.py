@@ -8,7 +8,7 @@ Reward: the number that the environment gives the agent after each step.
 Transition: the record of one step: state, action, reward and new state.
 Episode: the steps from the start until the goal, a hole or the step limit.
 Return: the sum of an episode's rewards from a given step on: r1 + r2 + r3 + ...
-Discounted return: r1 + gamma * r2 + gamma**2 * r3 + ..., for a gamma from 0 to 1.
+Discounted return: r1 + gamma * r2 + gamma**2 * r3 + ..., with discount factor gamma.
 Policy: a rule for choosing an action in each state.
 Q-value, Q(s,a): the expected discounted return of taking a in s, then the best actions.
 Q-table: the agent's estimates of the Q-values. "Tabular" refers to this table.
@@ -58,7 +58,7 @@ def make_lake(
     """Build the environment that the agent acts in, from the values above or flags."""
     validate_rewards(rewards)
     return gym.make(
-        "FrozenLake-v1",  # the only one we can render; for Taxi, see README.md
+        "FrozenLake-v1",  # run supports only FrozenLake; for Taxi, see README.md
         # desc is the map. It overrides map_name, and the name FrozenLake8x8-v1 too.
         # For Gymnasium's 8x8 map, write MAP = "8x8" above.
         desc=parse_map(rows),
@@ -154,7 +154,7 @@ def train(
         if report:  # a function that prints the progress
             report(qtable, rewards, state, epsilon, learning_rate)
     unvisited = visits.sum(axis=1) == 0  # the states in which the agent never acted
-    qtable[unvisited] = 0  # or the terminal states would keep initial_q
+    qtable[unvisited] = 0  # includes the terminal states, whose Q-values are 0
     return qtable, rewards
 
 
@@ -372,11 +372,11 @@ def print_result(
     print(format_map(tiles))
     greedy, bound = win_chance(env, qtable), win_chance(env)
     best_reward = highest_reward(env)
-    found_nothing = settings.initial_q == 0 and not qtable.any() and not any(rewards)
+    is_all_zero = settings.initial_q == 0 and not qtable.any() and not any(rewards)
     if bound < 0.05 and get_success_rate(env) < 1:
         print("\nEven the upper bound is under 5%. Either the step limit, max_steps,")
         print("is too low, or the holes are too hard to avoid. Try --no-slip.")
-    elif greedy < 0.9 * bound and found_nothing and best_reward > 0:
+    elif greedy < 0.9 * bound and is_all_zero and best_reward > 0:
         print("\nNo reward was found yet, so the Q-table is all zeros, and the argmax")
         print(f"of zeros is always Left. Try --initial-q {best_reward:g}.")
     elif greedy < 0.9 * bound:
@@ -464,8 +464,9 @@ def parse_map(map_spec: MapSpec) -> list[str]:
     for row_separator in ["/", "[", "]", "(", ")", "\\N"]:
         text = text.replace(row_separator, "\n")
     parts = text.replace(",", " ").replace(";", "\n").splitlines()
-    ends_rows = any(len(part.split()) > 1 for part in parts)  # "S F;F G", but not "S;F"
-    text = text.replace(";", "\n" if ends_rows else ",")
+    # A semicolon separates rows in "S F;F G", but cells in "S;F".
+    is_row_separator = any(len(part.split()) > 1 for part in parts)
+    text = text.replace(";", "\n" if is_row_separator else ",")
     for separator in [",", "\t"]:
         validate_cells([line.split(separator) for line in text.splitlines()])
     text = text.replace(",", " ")
@@ -631,7 +632,7 @@ def main(flags: str | Sequence[object] | None = None) -> None:
         pass
     except OSError as error:
         if error.errno in (errno.EPIPE, errno.EINVAL):  # a closed pipe; Windows: EINVAL
-            os._exit(1)  # a normal exit would complain as it flushed that pipe
+            os._exit(1)  # sys.exit would flush stdout and report the error again
         raise
 
 

@@ -66,12 +66,14 @@ def evaluate_flags(flags, seed):
 
 def compare_flags(flags_by_label, seeds):
     """The last two columns describe training episodes, so they include exploration."""
-    print_header("Flags", "Wins", "Solved", "All zeros", "Score over time", "Last row")
+    print_header(
+        "Flags", "Win probability", "Solved", "All zeros", "Score over time", "Last row"
+    )
     for label, flags in flags_by_label.items():
         evaluate = partial(evaluate_flags, flags)
-        wins, zeros, scores, last_rows = map_in_parallel(evaluate, seeds)
-        solved = wins >= SOLVED_THRESHOLD
-        means = (f"{column.mean():.1%}" for column in (wins, solved, zeros))
+        probabilities, zeros, scores, last_rows = map_in_parallel(evaluate, seeds)
+        solved = probabilities >= SOLVED_THRESHOLD
+        means = (f"{column.mean():.1%}" for column in (probabilities, solved, zeros))
         print_row(label, *means, f"{scores.mean():.2f}", f"{last_rows.mean():.1%}")
 
 
@@ -100,11 +102,11 @@ def evaluate_estimates(flags, seed):
 
 def measure_estimates(seeds):
     """Measure the mean absolute error against the optimal Q-table, on 4x4."""
-    print_header("Flags", "Error", "Training win rate", "Wins")
+    print_header("Flags", "Mean absolute error", "Training win rate", "Win probability")
     for flags in ["", "--min-epsilon 0.1"]:
         results = map_in_parallel(partial(evaluate_estimates, flags), seeds)
-        error, score, wins = results.mean(axis=1)
-        print_row(flags or "none", f"{error:.3f}", f"{score:.1%}", f"{wins:.1%}")
+        error, score, probability = results.mean(axis=1)
+        print_row(flags or "none", f"{error:.3f}", f"{score:.1%}", f"{probability:.1%}")
 
 
 def generate_maps(size, frozen_probability, flags=""):
@@ -132,10 +134,18 @@ def measure_maps(seeds):
         groups["Slippery"] += islice(generate_maps(size, 0.8), max(len(seeds) // 4, 1))
     for size, frozen in product(range(4, 65, 4), [0.8, 0.9]):
         groups["Non-slippery"].append(next(generate_maps(size, frozen, "--no-slip")))
-    print_header("Maps", "Runs", "Wins", "Worst", "Ratio to upper bound", "Worst ratio")
+    print_header(
+        "Maps",
+        "Runs",
+        "Win probability",
+        "Worst",
+        "Ratio to upper bound",
+        "Worst ratio",
+    )
     for label, runs in groups.items():
-        wins, bounds = map_in_parallel(evaluate_map, runs, count(FIRST_SEED))
-        figures = wins.mean(), wins.min(), np.mean(wins / bounds), min(wins / bounds)
+        probabilities, bounds = map_in_parallel(evaluate_map, runs, count(FIRST_SEED))
+        ratios = probabilities / bounds
+        figures = probabilities.mean(), probabilities.min(), ratios.mean(), ratios.min()
         print_row(label, len(runs), *(f"{figure:.1%}" for figure in figures))
 
 
