@@ -88,19 +88,22 @@ class Settings:
     max_steps: int | None = None
 
     gamma: float = 0.995  # discount factor: r2 has weight gamma, and r3 has gamma**2
-    max_epsilon: float = 1.0  # initial probability of exploration (a random action)
-    min_epsilon: float = 0.01  # the probability that epsilon decays towards
 
-    # Each episode multiplies epsilon's excess over min_epsilon by exp(-decay_rate).
-    # Where another tutorial multiplies by 0.9995 each episode, write 0.0005.
+    # Epsilon is the probability of exploration, which means taking a random action.
+    max_epsilon: float = 1.0  # its initial value
+    min_epsilon: float = 0.01  # the value that it decays towards
+
+    # How fast epsilon decays: each episode multiplies its excess over min_epsilon by
+    # exp(-decay_rate). Where another tutorial's factor is 0.9995, write 0.0005.
     decay_rate: float = 0.01
 
     # How fast the learning rate decays. Any value above 0 also caps the rate of actions
     # that were taken often (see learning_rate_at), and 0 holds the rate constant.
     learning_rate_decay: float = 2.0
 
-    # The initial Q-value. None means FrozenLake's highest reward. Optimistic initial
-    # values, above the optimal ones, make untried actions look best, so they get tried.
+    # The initial Q-value. None means FrozenLake's highest reward. With the default
+    # rewards, that is an optimistic initial value: no true Q-value is higher. Untried
+    # actions then look best, so the agent tries them all.
     initial_q: float | None = None
 
 

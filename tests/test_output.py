@@ -114,6 +114,7 @@ def test_progress_learning_rate_decreases(capsys, seed):
     qlearn.train_with_progress(*configure_run("--total-episodes 2000"), seed)
     rates = [float(row[2]) for row in parse_progress_rows(capsys.readouterr().out)]
     assert len(rates) == 10 and rates == sorted(rates, reverse=True)
+    assert rates[0] > rates[-1]
 
 
 def test_progress_legend_defines_both_rates(run_cli):
