@@ -224,7 +224,13 @@ def highest_reward(env: Env) -> float:
 
 
 def get_step_limit(env: Env) -> int:
-    return env.spec.max_episode_steps or MAX_EPISODE_STEPS
+    """Return the step at which env.step truncates: the lowest limit of any wrapper."""
+    limits = []
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            limits.append(env._max_episode_steps)  # env.spec is only a cached copy
+        env = env.env
+    return min(limits, default=MAX_EPISODE_STEPS)
 
 
 def win_chance(env: Env, qtable: np.ndarray | None = None) -> float:
@@ -233,6 +239,7 @@ def win_chance(env: Env, qtable: np.ndarray | None = None) -> float:
     With no qtable, take the best action for each state and number of remaining steps.
     That gives the upper bound on the win probability of every policy.
     """
+    validate_range("success_rate", get_success_rate(env), 0, 1)
     if qtable is not None:
         validate_qtable(env, qtable)
     lake = env.unwrapped

@@ -99,6 +99,11 @@ def test_output_describes_environment_that_ignores_flags(run_copy):
     assert run_copy(replace_options('"FrozenLake-v1"'), flags=flags) == run_copy()
 
 
+def test_output_ignores_higher_outer_step_limit(run_copy):
+    edit = GYM_MAKE_PATTERN, r"gym.wrappers.TimeLimit(\g<0>, 1000)"
+    assert run_copy(edit) == run_copy()
+
+
 def test_output_follows_edited_success_rate(run_copy):
     output = run_copy(add_option("success_rate=0.8"), flags="--map SG --max-steps 1")
     assert re.search(r"stochastic.* 80\.0%", output) and output.endswith(" 80.0%.\n")

@@ -1,12 +1,14 @@
 """win_chance, against known figures, arithmetic and sampled episodes."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from environments import MAZE, make_env
+from gymnasium.wrappers import TimeLimit
 from pytest import approx
 from reference import compute_optimal_qtable
 
-from qlearn import play, win_chance
+from qlearn import MAX_EPISODE_STEPS, get_step_limit, play, win_chance
 
 # Gymnasium publishes the first two as 0.74 and 0.91. Learners posted the other maps.
 UPPER_BOUNDS = {
@@ -35,6 +37,50 @@ def test_upper_bound_of_maze_depends_on_slipping():
 )
 def test_upper_bound_follows_step_limit(rows, steps, expected):
     assert win_chance(make_env(rows, f"--max-steps {steps}")) == approx(expected)
+
+
+def measure_truncation_step(env):
+    """Play Left on the non-slippery 4x4 map, which never leaves the start state."""
+    return len(play(env, np.zeros((16, 4))))
+
+
+@pytest.mark.parametrize(
+    "inner_limit, outer_limit, expected",
+    [(100, 1000, 100), (100, 7, 7), (-1, 300, 300)],
+)
+def test_step_limit_is_lowest_of_nested_limits(inner_limit, outer_limit, expected):
+    env = gym.make("FrozenLake-v1", is_slippery=False, max_episode_steps=inner_limit)
+    env = gym.Wrapper(TimeLimit(gym.Wrapper(env), outer_limit))
+    assert get_step_limit(env) == measure_truncation_step(env) == expected
+
+
+@pytest.mark.parametrize("limit", [7, 1000])
+def test_step_limit_follows_only_assignment_to_time_limit(limit):
+    time_limit = make_env(flags="--no-slip")
+    env = gym.Wrapper(time_limit)
+    env.spec.max_episode_steps = env._max_episode_steps = limit  # neither truncates
+    assert get_step_limit(env) == measure_truncation_step(env) == 100
+    time_limit._max_episode_steps = limit
+    assert get_step_limit(env) == measure_truncation_step(env) == limit
+
+
+def test_step_limit_without_time_limit_is_default_of_play():
+    env = make_env(flags="--no-slip").unwrapped
+    assert get_step_limit(env) == measure_truncation_step(env) == MAX_EPISODE_STEPS
+
+
+def test_win_chance_ignores_higher_outer_limit():
+    env = TimeLimit(gym.make("FrozenLake-v1"), 1000)
+    qtable = compute_optimal_qtable(env, 0.995)
+    assert win_chance(env, qtable) == approx(0.7402, abs=5e-5)
+
+
+@pytest.mark.parametrize("success_rate", [80, 1.001, -0.001])
+@pytest.mark.parametrize("qtable", [None, np.zeros((16, 4))], ids=["bound", "greedy"])
+def test_win_chance_rejects_invalid_success_rate(success_rate, qtable):
+    with pytest.raises(ValueError) as error:
+        win_chance(gym.make("FrozenLake-v1", success_rate=success_rate), qtable)
+    assert str(error.value) == f"success_rate must be in [0, 1], got {success_rate}"
 
 
 def test_win_chance_averages_start_states_and_ignores_rewards():
