@@ -467,7 +467,13 @@ def parse_map(map_spec: MapSpec) -> list[str]:
     # csv.reader leaves Excel's byte order mark in the first cell, with its quotes.
     grid = [[cell.strip('\ufeff"') for cell in cells] for cells in grid]
     validate_cells(grid)
-    text = "\n".join("".join(cells) for cells in grid).upper()
+    text = ""
+    for cells in grid:
+        separator = ""
+        for cell in cells:
+            if sum(char in "SFHG." for char in cell.upper()) > 1:
+                separator = " "  # a cell of several tiles is a row, so keep it apart
+        text += separator.join(cells).upper() + "\n"
     text = text.replace("،", ",")  # the Persian comma
     for quote in "'\"‘’“”":
         text = text.replace(quote, " ")

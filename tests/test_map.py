@@ -56,6 +56,27 @@ def test_make_lake_accepts_lists_bytes_and_arrays(rows):
         assert [row.tobytes().decode() for row in tiles] == rows
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SFFF,FHFH,FFFH,HFFG",
+        "SFFF, FHFH, FFFH, HFFG,",
+        "SFFF,FHFH\nFFFH,HFFG",
+        "sfff,fhfh,fffh,hffg",
+        "S...,.H.H,...H,H..G",
+        "S,F,F,F;\nFHFH,FFFH\nH,F,F,G ",  # "F;" and "G " are one tile each
+    ],
+)
+def test_parse_map_reads_cell_of_several_letters_as_row(text):
+    assert parse_map(list(csv.reader(text.splitlines()))) == MAPS["4x4"]
+
+
+def test_parse_map_reads_cell_of_two_letters_as_row():
+    assert parse_map([["SF", "FG"]]) == ["SF", "FG"]
+    with pytest.raises(ValueError, match="row 2 has length 2, but row 1 has 1"):
+        parse_map([["S", "FG"]])
+
+
 def test_parse_map_accepts_map_name():
     assert parse_map(" 8X8 ") == parse_map(["8x8"]) == MAPS["8x8"]
 
