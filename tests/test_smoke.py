@@ -10,8 +10,8 @@ SCRIPT = Path(__file__).parent.parent / "qlearn.py"
 def test_default_run_plays_five_episodes_and_solves_map():
     command = [sys.executable, SCRIPT, "--seed", "0"]
     output = subprocess.check_output(command, text=True)  # raises if the script fails
-
     assert output.count("\nEpisode ") == 5
+    assert ": goal at step " in output  # at least one of them reaches the goal
 
     # The last line reads: The greedy policy wins 74.0% of episodes; ...
     last_line = output.splitlines()[-1]
