@@ -380,22 +380,22 @@ def print_result(
             tiles.flat[state] = "<v>^"[qtable[state].argmax()]
     print("\nThe greedy policy: in each state, the action with the highest Q-value.")
     print(format_map(tiles))
-    greedy, bound = win_chance(env, qtable), win_chance(env)
+    win_probability, upper_bound = win_chance(env, qtable), win_chance(env)
     best_reward = highest_reward(env)
     is_all_zero = settings.initial_q == 0 and not qtable.any() and not any(rewards)
-    if bound < 0.05 and get_success_rate(env) < 1:
+    if upper_bound < 0.05 and get_success_rate(env) < 1:
         print("\nEven the upper bound is under 5%. Either the step limit, max_steps,")
         print("is too low, or the holes are too hard to avoid. Try --no-slip.")
-    elif greedy < 0.9 * bound and is_all_zero and best_reward > 0:
+    elif win_probability < 0.9 * upper_bound and is_all_zero and best_reward > 0:
         print("\nNo reward was found yet, so the Q-table is all zeros, and the argmax")
         print(f"of zeros is always Left. Try --initial-q {best_reward:g}.")
-    elif greedy < 0.9 * bound:
+    elif win_probability < 0.9 * upper_bound:
         print("\nFar below the upper bound. Either the Q-table has not converged (too")
         print("few episodes, too little exploration, a poor learning rate), or these")
         print(f"rewards, at gamma {settings.gamma}, do not favour reaching the goal")
         print("within the step limit.")
     summary = "\nThe greedy policy wins {:.1%} of episodes; the upper bound is {:.1%}."
-    print(summary.format(greedy, bound), flush=True)
+    print(summary.format(win_probability, upper_bound), flush=True)
 
 
 def render_window(env: Env, trajectories: list[Trajectory]) -> None:
@@ -501,21 +501,23 @@ def validate_cells(grid: list[list[str]]) -> None:
     if any(len(cell) > 1 for row in rows for cell in row):
         return
     columns = [index for row in rows for index, cell in enumerate(row) if cell]
-    for number, row in enumerate(rows, start=1):
+    for row_number, row in enumerate(rows, start=1):
         if "" in row[min(columns) : max(columns) + 1]:  # empty margins shift nothing
-            raise ValueError(f"a cell is empty in map row {number}; use S, F, H or G")
+            hint = "use S, F, H or G"
+            raise ValueError(f"a cell is empty in map row {row_number}; {hint}")
 
 
 def validate_map(rows: list[str]) -> None:
     shape_hint = 'write up to 64 equal rows of 2 to 64 tiles, such as "SFF FHF FFG"'
-    for number, row in enumerate(rows, start=1):
+    for row_number, row in enumerate(rows, start=1):
         for tile in row:
             if tile not in "SFHG.":
                 hint = "use S, F, H and G, or the name 4x4 or 8x8"
-                raise ValueError(f"unknown tile {tile!a} in map row {number}; {hint}")
+                cause = f"unknown tile {tile!a} in map row {row_number}"
+                raise ValueError(f"{cause}; {hint}")
         if len(row) != len(rows[0]):
             lengths = f"length {len(row)}, but row 1 has {len(rows[0])}"
-            raise ValueError(f"map row {number} has {lengths}; {shape_hint}")
+            raise ValueError(f"map row {row_number} has {lengths}; {shape_hint}")
     tiles = sorted(set("".join(rows)))
     if "S" not in tiles or "G" not in tiles:
         raise ValueError(f"map must have a start (S) and a goal (G), got only {tiles}")
@@ -551,7 +553,8 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     help_text = "reproduces a run (default: a new seed each time)"
     add("--seed", type=int, default=secrets.randbelow(1_000_000), help=help_text)
-    add("--article", action="store_true", help="undo our changes to the article")
+    help_text = "use the article's initial_q, learning_rate_decay, gamma and max_steps"
+    add("--article", action="store_true", help=help_text)
     add("--window", action="store_true", help="render the greedy episodes in a window")
     help_text = "deterministic transitions: no move slips"
     add("--no-slip", action="store_true", default=not IS_SLIPPERY, help=help_text)

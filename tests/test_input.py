@@ -158,3 +158,10 @@ def test_help_describes_setting_and_default(get_help, name, default):
     meanings = {"max_steps": "fitted to the map", "initial_q": "the highest reward"}
     assert printed == (meanings[name] if default is None else str(default))
     assert name == "gamma" or f"--{name} " not in get_help()
+
+
+def test_article_help_names_settings_that_it_changes(get_help):
+    help_text = re.search(r"--article (.*?) --window", get_help())[1]
+    words = re.findall(r"\w+", help_text)
+    for name, default in vars(Settings()).items():
+        assert (name in words) == (getattr(ARTICLE, name) != default)
