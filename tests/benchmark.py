@@ -97,16 +97,47 @@ def evaluate_estimates(flags, seed):
     qtable, rewards = qlearn.train(env, settings, seed)
     errors = np.abs(qtable - compute_optimal_qtable(env, settings.gamma))
     nonterminal = np.isin(env.unwrapped.desc.ravel(), [b"S", b"F"])
-    return errors[nonterminal].mean(), np.mean(rewards), qlearn.win_chance(env, qtable)
+    probability = qlearn.win_chance(env, qtable)
+    return errors[nonterminal].mean(), errors.max(), np.mean(rewards), probability
 
 
 def measure_estimates(seeds):
-    """Measure the mean absolute error against the optimal Q-table, on 4x4."""
-    print_header("Flags", "Mean absolute error", "Training win rate", "Win probability")
+    """Measure the absolute errors against the optimal Q-table, on 4x4."""
+    error_columns = "Mean absolute error", "Largest error of a run"
+    print_header("Flags", *error_columns, "Training win rate", "Win probability")
     for flags in ["", "--min-epsilon 0.1"]:
         results = map_in_parallel(partial(evaluate_estimates, flags), seeds)
-        error, score, probability = results.mean(axis=1)
-        print_row(flags or "none", f"{error:.3f}", f"{score:.1%}", f"{probability:.1%}")
+        errors, largest_errors, scores, probabilities = results
+        print_row(
+            flags or "none",
+            f"{errors.mean():.3f}",
+            f"{largest_errors.min():.2f} to {largest_errors.max():.2f}",
+            f"{scores.mean():.1%}",
+            f"{probabilities.mean():.1%}",
+        )
+
+
+def make_penalty_env():
+    return gym.make("FrozenLake-v1", success_rate=0.8, reward_schedule=(1, -1, 0))
+
+
+def evaluate_penalty(settings, seed):
+    env = make_penalty_env()
+    return qlearn.win_chance(env, qlearn.train(env, settings, seed)[0])
+
+
+def measure_penalty(seeds):
+    """Train with a hole penalty. A suboptimal run has under 90% of the optimal wins."""
+    env = make_penalty_env()
+    optimal_qtable = compute_optimal_qtable(env, qlearn.Settings().gamma)
+    optimal = qlearn.win_chance(env, optimal_qtable)
+    print_header("min_epsilon", "Suboptimal runs", "Median", "Optimal Q-table")
+    for min_epsilon in [0.01, 0.1]:
+        evaluate = partial(evaluate_penalty, qlearn.Settings(min_epsilon=min_epsilon))
+        probabilities = map_in_parallel(evaluate, seeds)
+        suboptimal = np.mean(probabilities < 0.9 * optimal)
+        figures = suboptimal, np.median(probabilities), optimal
+        print_row(min_epsilon, *(f"{figure:.1%}" for figure in figures))
 
 
 def generate_maps(size, frozen_probability, flags=""):
@@ -221,6 +252,7 @@ if __name__ == "__main__":
         "fixes": measure_fixes,
         "rates": measure_rates,
         "estimates": measure_estimates,
+        "penalty": measure_penalty,
         "lakes": measure_maps,
         "peer": measure_peer,
         "speed": measure_speed,

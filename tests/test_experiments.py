@@ -1,6 +1,7 @@
 """The README's experiments and explanations hold, mostly in shortened runs."""
 
 import numpy as np
+import pytest
 from benchmark import evaluate_estimates
 from environments import configure_run, train_with_flags
 from pytest import approx
@@ -52,7 +53,7 @@ def test_higher_epsilon_lowers_error_and_training_win_rate():
     means = []
     for flags in ["--total-episodes 3000", "--total-episodes 3000 --min-epsilon 0.1"]:
         means.append(np.mean([evaluate_estimates(flags, n) for n in range(3)], axis=0))
-    error_ratio, win_rate_ratio, _ = means[1] / means[0]
+    error_ratio, _, win_rate_ratio, _ = means[1] / means[0]
     assert 0.3 < error_ratio < 0.7 and win_rate_ratio < 1
 
 
@@ -112,10 +113,23 @@ def test_defaults_outperform_taxi_settings_on_slippery_map():
     assert evaluate_seeds("", 500, seed_count=12).mean() > taxi.mean() + 0.15
 
 
-def test_sample_average_step_size_keeps_initial_bias(monkeypatch):
-    assert abs(compute_start_state_bias("")) < 0.1
+def test_start_qvalue_is_win_probability_times_mean_discount():
+    env, settings = configure_run("--max-steps 100000")
+    qtable = compute_optimal_qtable(env, settings.gamma)
+    env.reset(seed=0)
+    trajectories = [play(env, qtable) for _ in range(1000)]
+    win_lengths = [len(trajectory) for trajectory in trajectories if trajectory[-1][2]]
+    mean_discount = np.mean([settings.gamma ** (length - 1) for length in win_lengths])
+    win_probability = win_chance(env, qtable)
+    assert (win_probability, mean_discount) == approx((0.82, 0.8), abs=0.015)
+    assert qtable[0].max() == approx(win_probability * mean_discount, abs=0.015)
+
+
+@pytest.mark.parametrize("flags, sign", [("", 1), ("--initial-q 0.01", -1)])
+def test_sample_average_step_size_keeps_initial_bias(monkeypatch, flags, sign):
+    assert abs(compute_start_state_bias(flags)) < 0.1
     monkeypatch.setattr(qlearn, "learning_rate_at", lambda _, visits, __: 1 / visits)
-    assert compute_start_state_bias("") > 0.2
+    assert sign * compute_start_state_bias(flags) > 0.2
 
 
 def test_high_initial_q_needs_more_episodes():
