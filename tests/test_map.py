@@ -63,7 +63,6 @@ def test_make_lake_accepts_lists_bytes_and_arrays(rows):
         "SFFF, FHFH, FFFH, HFFG,",
         "SFFF,FHFH\nFFFH,HFFG",
         "sfff,fhfh,fffh,hffg",
-        "S...,.H.H,...H,H..G",
         "S,F,F,F;\nFHFH,FFFH\nH,F,F,G ",  # "F;" and "G " are one tile each
     ],
 )
@@ -72,7 +71,7 @@ def test_parse_map_reads_cell_of_several_letters_as_row(text):
 
 
 def test_parse_map_reads_cell_of_two_letters_as_row():
-    assert parse_map([["SF", "FG"]]) == ["SF", "FG"]
+    assert parse_map([["SF", "FG"]]) == parse_map([["S.", ".G"]]) == ["SF", "FG"]
     with pytest.raises(ValueError, match="row 2 has length 2, but row 1 has 1"):
         parse_map([["S", "FG"]])
 
