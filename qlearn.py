@@ -29,6 +29,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from importlib.util import find_spec
 from itertools import batched
+from numbers import Real
 from typing import Any
 
 import gymnasium as gym
@@ -169,7 +170,7 @@ def epsilon_at(episode: int, settings: Settings) -> float:
 
 def learning_rate_at(episode: int, visits: int, settings: Settings) -> float:
     """Decay the learning rate: at 0.8, one slip replaces 80% of a learned Q-value."""
-    if settings.learning_rate_decay == 0:
+    if settings.learning_rate_decay <= 0:
         return settings.learning_rate  # a constant rate, as in the article
     remaining_fraction = 1 - episode / settings.total_episodes
     rate = settings.learning_rate * remaining_fraction**settings.learning_rate_decay
@@ -215,6 +216,7 @@ def run(env: Env, settings: Settings, seed: int, window: bool = False) -> None:
 ACTION_NAMES = ["Left", "Down", "Right", "Up"]
 TERMINAL_TILES = {"G": "goal", "H": "hole"}
 MAX_EPISODES = 10_000_000
+TOLERANCE = 1e-9  # for rounding errors: np.arange can end on 1.0000000000000004
 
 
 def highest_reward(env: Env) -> float:
@@ -417,8 +419,8 @@ def render_window(env: Env, trajectories: list[Trajectory]) -> None:
         pygame.time.wait(1000)  # long enough to see how the episode ended
 
 
-def validate_range(name: str, value: object, low: float, high: float) -> None:
-    if not (isinstance(value, int | float | np.number) and low <= value <= high):
+def validate_range(name: str, value: float, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low - TOLERANCE <= value <= high + TOLERANCE):
         raise ValueError(f"{name} must be in [{low}, {high}], got {value!r}")
 
 
@@ -438,7 +440,7 @@ def validate_training_input(env: Env, settings: Settings) -> None:
     for name in ["gamma", "max_epsilon", "min_epsilon"]:
         validate_range(name, getattr(settings, name), 0, 1)
     low, high = settings.min_epsilon, settings.max_epsilon
-    if low > high:
+    if low > high + TOLERANCE:
         raise ValueError(f"min_epsilon must be at most max_epsilon ({high}), got {low}")
     validate_range("decay_rate", settings.decay_rate, 0, 100)
     validate_range("learning_rate_decay", settings.learning_rate_decay, 0, 100)

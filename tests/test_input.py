@@ -4,13 +4,14 @@ import math
 import re
 import shlex
 import sys
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from environments import configure_run, make_env
 from gymnasium.spaces import Discrete, Text
 
-from qlearn import ARTICLE, MAP, Settings, make_lake, train
+from qlearn import ARTICLE, MAP, Settings, learning_rate_at, make_lake, train
 
 BOUNDS = {
     "total_episodes": (1, 10_000_000),
@@ -23,6 +24,7 @@ BOUNDS = {
     "learning_rate_decay": (0, 100),
     "initial_q": (-1_000_000, 1_000_000),
 }
+COUNTS = ["total_episodes", "max_steps"]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,7 @@ def test_configure_run_scales_with_map(height, width, flags, episodes, max_steps
 def test_setting_accepts_bounds_and_rejects_adjacent_values(get_error, name):
     low, high = BOUNDS[name]
     flag = f"--map SG --min-epsilon 0 --{name.replace('_', '-')}"
-    margin = 1 if name in ["total_episodes", "max_steps"] else 1e-9
+    margin = 1 if name in COUNTS else 1e-6
     for inside, outside in [(low, low - margin), (high, high + margin)]:
         assert getattr(configure_run(f"{flag} {inside}")[1], name) == inside
         message = get_error(f"{flag} {outside}")
@@ -112,7 +114,7 @@ def test_window_without_pygame_prints_install_command(get_error, monkeypatch):
     assert command == [sys.executable, "-m", "pip", "install", "gymnasium[toy-text]"]
 
 
-@pytest.mark.parametrize("reward", [math.nan, 1e6 + 1e-9, -1e6 - 1e-9])
+@pytest.mark.parametrize("reward", [math.nan, 1e6 + 1e-6, -1e6 - 1e-6])
 def test_make_lake_and_cli_reject_reward_with_same_message(get_error, reward):
     with pytest.raises(ValueError, match=f"rewards .*, got {reward}") as error:
         make_lake(MAP, 100, True, [1, 0, reward])
@@ -129,10 +131,47 @@ def test_make_lake_rejects_wrong_reward_count(rewards):
 def test_train_rejects_invalid_setting_before_reset(name):
     env = make_env()
     env.reset = None  # calling it would raise TypeError
-    fractions = [2.5] if name in ["total_episodes", "max_steps"] else []
+    fractions = [2.5] if name in COUNTS else []
     for value in [math.nan, math.inf, -(10**9), 10**9, "1", (10, 0), *fractions]:
         with pytest.raises(ValueError, match=name):
             train(env, Settings(**{name: value}), 0)
+
+
+def train_briefly(**values):
+    return train(make_env(), Settings(total_episodes=20, **values), 0)
+
+
+def test_train_accepts_gamma_sweep_that_ends_past_bound():
+    gammas = np.arange(0.5, 1.01, 0.05)
+    assert gammas[-1] > 1
+    for gamma in gammas:
+        assert len(train_briefly(gamma=gamma)[1]) == 20
+
+
+@pytest.mark.parametrize("name", [name for name in BOUNDS if name not in COUNTS])
+def test_train_accepts_setting_rounded_past_bound(name):
+    """For both epsilon settings, one case puts min_epsilon just above max_epsilon."""
+    low, high = BOUNDS[name]
+    for value in [math.nextafter(low, -math.inf), math.nextafter(high, math.inf)]:
+        values = {"min_epsilon": 0, name: value}
+        assert len(train_briefly(**values)[1]) == 20
+
+
+def test_learning_rate_decay_rounded_below_zero_holds_rate_constant():
+    settings = Settings(learning_rate_decay=np.arange(0.3, -0.01, -0.1)[-1])
+    assert settings.learning_rate_decay < 0
+    assert learning_rate_at(0, 900, settings) == settings.learning_rate
+
+
+def test_cli_compares_huge_seed_without_overflow(run_cli, get_error):
+    seed = 10**400
+    assert f"--seed {seed}\n" in run_cli(f"--seed {seed} --total-episodes 1")
+    assert f"seed must be in [0, inf], got -{seed}" in get_error(f"--seed -{seed}")
+
+
+def test_train_accepts_fraction():
+    qtable, _ = train_briefly(gamma=Fraction(1, 2))
+    assert np.array_equal(qtable, train_briefly(gamma=0.5)[0])
 
 
 def test_train_accepts_numpy_scalars():

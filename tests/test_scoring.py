@@ -1,5 +1,7 @@
 """win_chance, against known figures, arithmetic and sampled episodes."""
 
+from fractions import Fraction
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -75,12 +77,29 @@ def test_win_chance_ignores_higher_outer_limit():
     assert win_chance(env, qtable) == approx(0.7402, abs=5e-5)
 
 
-@pytest.mark.parametrize("success_rate", [80, 1.001, -0.001])
+@pytest.mark.parametrize("success_rate", [80, 1.000001, -0.000001, np.nan])
 @pytest.mark.parametrize("qtable", [None, np.zeros((16, 4))], ids=["bound", "greedy"])
 def test_win_chance_rejects_invalid_success_rate(success_rate, qtable):
     with pytest.raises(ValueError) as error:
         win_chance(gym.make("FrozenLake-v1", success_rate=success_rate), qtable)
     assert str(error.value) == f"success_rate must be in [0, 1], got {success_rate}"
+
+
+def compute_upper_bound(success_rate):
+    return win_chance(gym.make("FrozenLake-v1", success_rate=success_rate))
+
+
+@pytest.mark.parametrize("sweep", [(0.5, 1.01, 0.05), (0.3, -0.01, -0.1)], ids=str)
+def test_win_chance_accepts_sweep_that_ends_past_bound(sweep):
+    success_rates = np.arange(*sweep)
+    assert not 0 <= success_rates[-1] <= 1
+    for success_rate in success_rates:
+        expected = compute_upper_bound(round(success_rate, 2))
+        assert compute_upper_bound(success_rate) == approx(expected)
+
+
+def test_win_chance_accepts_fraction():
+    assert compute_upper_bound(Fraction(1, 3)) == approx(UPPER_BOUNDS["4x4"], abs=5e-5)
 
 
 def test_win_chance_averages_start_states_and_ignores_rewards():
