@@ -500,11 +500,12 @@ def parse_map(map_spec: MapSpec) -> list[str]:
 def validate_cells(grid: list[list[str]]) -> None:
     """Reject an empty cell in a grid of single letters, as it would shift the tiles."""
     rows = [[cell.strip() for cell in row] for row in grid if "".join(row).strip()]
-    if any(len(cell) > 1 for row in rows for cell in row):
+    if not rows or any(len(cell) > 1 for row in rows for cell in row):
         return
     columns = [index for row in rows for index, cell in enumerate(row) if cell]
+    first_column, last_column = min(columns), max(columns)
     for row_number, row in enumerate(rows, start=1):
-        if "" in row[min(columns) : max(columns) + 1]:  # empty margins shift nothing
+        if "" in row[first_column : last_column + 1]:  # empty margins shift nothing
             hint = "use S, F, H or G"
             raise ValueError(f"a cell is empty in map row {row_number}; {hint}")
 
