@@ -22,6 +22,7 @@ import errno
 import math
 import os
 import random
+import re
 import secrets
 import shlex
 import sys
@@ -461,8 +462,8 @@ def validate_qtable(env: Env, qtable: np.ndarray) -> None:
         raise ValueError(f"qtable must have env's shape {expected}, got {qtable.shape}")
 
 
-def parse_map(map_spec: MapSpec) -> list[str]:
-    """Convert a map's name, or its rows as typed or pasted, to a list of rows."""
+def convert_map_to_text(map_spec: MapSpec) -> str:
+    """Join the map's items into upper-case lines, without quotes or brackets."""
     # Each item is a string or a list of letters. Gymnasium stores them as bytes.
     items = [map_spec] if isinstance(map_spec, str) else map_spec
     grid = [np.ravel(item).astype(str).tolist() for item in items]
@@ -471,16 +472,18 @@ def parse_map(map_spec: MapSpec) -> list[str]:
     validate_cells(grid)
     text = ""
     for cells in grid:
-        separator = ""
-        for cell in cells:
-            if sum(char in "SFHG." for char in cell.upper()) > 1:
-                separator = " "  # a cell of several tiles is a row, so keep it apart
+        tile_counts = [len(re.findall("[SFHG.]", cell.upper())) for cell in cells]
+        # A cell of several tiles is a row, so keep it apart.
+        separator = " " if any(count > 1 for count in tile_counts) else ""
         text += separator.join(cells).upper() + "\n"
     text = text.replace("،", ",")  # the Persian comma
-    for quote in "'\"‘’“”":
-        text = text.replace(quote, " ")
-    for row_separator in ["/", "[", "]", "(", ")", "\\N"]:
-        text = text.replace(row_separator, "\n")
+    text = re.sub("['\"‘’“”]", " ", text)
+    return re.sub(r"[/()\[\]]|\\N", "\n", text)  # a slash, a bracket or a typed \n
+
+
+def parse_map(map_spec: MapSpec) -> list[str]:
+    """Convert a map's name, or its rows as typed or pasted, to a list of rows."""
+    text = convert_map_to_text(map_spec)
     parts = text.replace(",", " ").replace(";", "\n").splitlines()
     # A semicolon separates rows in "S F;F G", but cells in "S;F".
     is_row_separator = any(len(part.split()) > 1 for part in parts)
