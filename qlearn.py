@@ -109,7 +109,7 @@ class Settings:
     initial_q: float | None = None
 
 
-# We changed three of the article's numbers and its step limit. --article undoes that.
+# The article's values, where ours differ. --article selects them.
 ARTICLE = Settings(initial_q=0, learning_rate_decay=0, gamma=0.95, max_steps=99)
 
 
@@ -237,10 +237,10 @@ def get_step_limit(env: Env) -> int:
 
 
 def win_chance(env: Env, qtable: np.ndarray | None = None) -> float:
-    """Compute the greedy policy's win probability by finite-horizon value iteration.
+    """Compute the win probability of qtable's greedy policy, by policy evaluation.
 
     With no qtable, take the best action for each state and number of remaining steps.
-    That gives the upper bound on the win probability of every policy.
+    That is finite-horizon value iteration, and gives the upper bound for every policy.
     """
     validate_range("success_rate", get_success_rate(env), 0, 1)
     if qtable is not None:

@@ -20,6 +20,19 @@ def compute_optimal_qtable(env, gamma):
             return qtable
 
 
+def compute_expected_return(env, qtable, step_limit):
+    """Compute the greedy policy's undiscounted return, by policy evaluation."""
+    lake = env.unwrapped
+    values = np.zeros(len(qtable))
+    for _ in range(step_limit):
+        previous_values, values = values, np.zeros(len(qtable))
+        for state, action in enumerate(qtable.argmax(axis=1)):
+            for probability, new_state, reward, terminal in lake.P[state][action]:
+                next_value = 0 if terminal else previous_values[new_state]
+                values[state] += probability * (reward + next_value)
+    return lake.initial_state_distrib @ values
+
+
 def compute_shortest_path_length(env):
     """Find the fewest steps to a deterministic map's goal, by breadth-first search."""
     lake = env.unwrapped

@@ -5,7 +5,7 @@ import pytest
 from benchmark import evaluate_estimates
 from environments import configure_run, train_with_flags
 from pytest import approx
-from reference import compute_optimal_qtable
+from reference import compute_expected_return, compute_optimal_qtable
 
 import qlearn
 from qlearn import play, win_chance
@@ -91,6 +91,20 @@ def test_high_step_cost_ends_episodes_early_in_hole():
     trajectories = [play(env, qtable) for _ in range(100)]
     assert np.mean([trajectory[-1][2] == -10 for trajectory in trajectories]) > 0.85
     assert np.mean([len(trajectory) for trajectory in trajectories]) < 10
+
+
+def test_early_hole_has_higher_return_than_walk_to_goal():
+    env, settings = configure_run("--rewards 10 -10 -1")
+    hole_qtable = compute_optimal_qtable(env, settings.gamma)
+    goal_qtable = compute_optimal_qtable(configure_run()[0], settings.gamma)
+    assert compute_expected_return(env, hole_qtable, 100) == approx(-12.9, abs=0.05)
+    assert compute_expected_return(env, goal_qtable, 100) == approx(-37.9, abs=0.05)
+
+
+def test_higher_goal_reward_outweighs_same_costs():
+    flags = "--rewards 100 -10 -1"
+    assert round(evaluate_optimal_qtable(flags), 2) == 0.73
+    assert evaluate_seeds(flags, 3000, seed_count=3) == approx(0.73, abs=0.015)
 
 
 def test_8x8_policy_follows_edges():
