@@ -20,6 +20,7 @@ def generate_spellings(rows):
     yield "\ufeff" + "\r\n".join(rows) + "\r\n\r\n"
     yield from [str(rows), str(tuple(rows)), json.dumps(rows, indent=4)]
     yield "[" + ", ".join(f"“{row}”" for row in rows) + ",]"
+    yield ", ".join(f"‘{row}’" for row in rows)
     if len(rows) > 1:  # one line of single letters does not say where its rows end
         yield str([list(row) for row in rows])
         yield str(tuple(tuple(row) for row in rows))
