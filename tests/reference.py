@@ -44,16 +44,3 @@ def compute_shortest_path_length(env):
                 distance[new_state] = distance[state] + 1
                 queue.append(new_state)
     return distance[state]
-
-
-def compute_greedy_return(env, qtable):
-    """Compute the mean return over all start states of a deterministic environment."""
-    start_states = np.flatnonzero(env.unwrapped.initial_state_distrib)
-    total = 0
-    for state in start_states:
-        for _ in range(200):
-            [(_, state, reward, done)] = env.unwrapped.P[state][qtable[state].argmax()]
-            total += reward
-            if done:
-                break
-    return total / len(start_states)

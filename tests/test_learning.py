@@ -10,7 +10,7 @@ import pytest
 from environments import MAZE, make_env
 from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv, generate_random_map
 from reference import (
-    compute_greedy_return,
+    compute_expected_return,
     compute_optimal_qtable,
     compute_shortest_path_length,
 )
@@ -77,7 +77,7 @@ def test_train_finds_shortest_path_with_step_cost(rows):
 def test_train_solves_cliff_walking():
     env = gym.make("CliffWalking-v1")
     qtable, _ = train(env, Settings(total_episodes=1000), 0)
-    assert compute_greedy_return(env, qtable) == -13
+    assert compute_expected_return(env, qtable, 200) == -13
     assert [reward for _, _, reward, _ in play(env, qtable)] == [-1] * 13
 
 

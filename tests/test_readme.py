@@ -10,7 +10,7 @@ from benchmark import FIXES
 from edits import write_script
 from environments import configure_run, train_with_flags
 from gymnasium.envs.toy_text import frozen_lake
-from reference import compute_greedy_return
+from reference import compute_expected_return
 
 import qlearn
 
@@ -89,7 +89,7 @@ def test_taxi_example_prints_its_comment_and_tolerates_fewer_episodes(capsys):
     names = {}
     exec(TAXI_EXAMPLE.replace("Settings(", "Settings(total_episodes=2000, "), names)
     assert len(names["rewards"]) == 2000
-    assert compute_greedy_return(names["env"], names["qtable"]) >= 7
+    assert compute_expected_return(names["env"], names["qtable"], 200) >= 7
 
 
 def test_random_map_is_reproducible_and_learnable():
