@@ -137,7 +137,7 @@ def test_train_rejects_invalid_setting_before_reset(name):
             train(env, Settings(**{name: value}), 0)
 
 
-def train_briefly(**values):
+def run_short_training(**values):
     return train(make_env(), Settings(total_episodes=20, **values), 0)
 
 
@@ -145,7 +145,7 @@ def test_train_accepts_gamma_sweep_that_ends_past_bound():
     gammas = np.arange(0.5, 1.01, 0.05)
     assert gammas[-1] > 1
     for gamma in gammas:
-        assert len(train_briefly(gamma=gamma)[1]) == 20
+        assert len(run_short_training(gamma=gamma)[1]) == 20
 
 
 @pytest.mark.parametrize("name", [name for name in BOUNDS if name not in COUNTS])
@@ -154,7 +154,7 @@ def test_train_accepts_setting_rounded_past_bound(name):
     low, high = BOUNDS[name]
     for value in [math.nextafter(low, -math.inf), math.nextafter(high, math.inf)]:
         values = {"min_epsilon": 0, name: value}
-        assert len(train_briefly(**values)[1]) == 20
+        assert len(run_short_training(**values)[1]) == 20
 
 
 def test_learning_rate_decay_rounded_below_zero_holds_rate_constant():
@@ -170,8 +170,8 @@ def test_cli_compares_huge_seed_without_overflow(run_cli, get_error):
 
 
 def test_train_accepts_fraction():
-    qtable, _ = train_briefly(gamma=Fraction(1, 2))
-    assert np.array_equal(qtable, train_briefly(gamma=0.5)[0])
+    qtable, _ = run_short_training(gamma=Fraction(1, 2))
+    assert np.array_equal(qtable, run_short_training(gamma=0.5)[0])
 
 
 def test_train_accepts_numpy_scalars():
