@@ -42,6 +42,7 @@ type MapSpec = str | list[str] | list[list[str]] | np.ndarray  # rows, or a map'
 type Trajectory = list[tuple[int, int, float, int]]  # the transitions of one episode
 type EpisodeCallback = Callable[[np.ndarray, list[float], int, float, float], None]
 MAX_EPISODE_STEPS = 100_000  # for an environment with no step limit of its own
+TOLERANCE = 1e-9  # for rounding errors: np.arange can end on 1.0000000000000004
 
 # Step 1: make the environment. Edit a value here, or give it as a flag.
 MAP = [
@@ -171,7 +172,7 @@ def epsilon_at(episode: int, settings: Settings) -> float:
 
 def learning_rate_at(episode: int, visits: int, settings: Settings) -> float:
     """Decay the learning rate: at 0.8, one slip replaces 80% of a learned Q-value."""
-    if settings.learning_rate_decay <= 0:
+    if settings.learning_rate_decay < TOLERANCE:
         return settings.learning_rate  # a constant rate, as in the article
     remaining_fraction = 1 - episode / settings.total_episodes
     rate = settings.learning_rate * remaining_fraction**settings.learning_rate_decay
@@ -217,7 +218,6 @@ def run(env: Env, settings: Settings, seed: int, window: bool = False) -> None:
 ACTION_NAMES = ["Left", "Down", "Right", "Up"]
 TERMINAL_TILES = {"G": "goal", "H": "hole"}
 MAX_EPISODES = 10_000_000
-TOLERANCE = 1e-9  # for rounding errors: np.arange can end on 1.0000000000000004
 
 
 def highest_reward(env: Env) -> float:

@@ -157,9 +157,15 @@ def test_train_accepts_setting_rounded_past_bound(name):
         assert len(run_short_training(**values)[1]) == 20
 
 
-def test_learning_rate_decay_rounded_below_zero_holds_rate_constant():
-    settings = Settings(learning_rate_decay=np.arange(0.3, -0.01, -0.1)[-1])
-    assert settings.learning_rate_decay < 0
+@pytest.mark.parametrize(
+    "sweep, sign", [((0.3, -0.01, -0.1), -1), ((2, -0.1, -0.2), +1)], ids=str
+)
+def test_learning_rate_decay_rounded_from_zero_trains_as_zero(sweep, sign):
+    decay = np.arange(*sweep)[-1]
+    assert np.sign(decay) == sign
+    qtable, _ = run_short_training(learning_rate_decay=decay)
+    assert np.array_equal(qtable, run_short_training(learning_rate_decay=0)[0])
+    settings = Settings(learning_rate_decay=decay)
     assert learning_rate_at(0, 900, settings) == settings.learning_rate
 
 
