@@ -66,14 +66,15 @@ def evaluate_flags(flags, seed):
 
 def compare_flags(flags_by_label, seeds):
     """The last two columns describe training episodes, so they include exploration."""
-    print_header(
-        "Flags", "Win probability", "Solved", "All zeros", "Score over time", "Last row"
-    )
+    seed_columns = "Solved", "Never wins", "All zeros"  # fractions of the seeds
+    training_columns = "Score over time", "Last row"
+    print_header("Flags", "Mean win probability", *seed_columns, *training_columns)
     for label, flags in flags_by_label.items():
         evaluate = partial(evaluate_flags, flags)
         probabilities, zeros, scores, last_rows = map_in_parallel(evaluate, seeds)
         solved = probabilities >= SOLVED_THRESHOLD
-        means = (f"{column.mean():.1%}" for column in (probabilities, solved, zeros))
+        columns = probabilities, solved, probabilities == 0, zeros
+        means = (f"{column.mean():.1%}" for column in columns)
         print_row(label, *means, f"{scores.mean():.2f}", f"{last_rows.mean():.1%}")
 
 
@@ -168,7 +169,7 @@ def measure_maps(seeds):
     print_header(
         "Maps",
         "Runs",
-        "Win probability",
+        "Mean win probability",
         "Worst",
         "Ratio to upper bound",
         "Worst ratio",

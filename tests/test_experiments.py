@@ -85,6 +85,15 @@ def test_gamma_one_ties_loop_with_path_to_goal():
         assert compute_optimal_qtable(env, gamma=1)[0] == approx([optimal_value] * 4)
 
 
+def test_gamma_one_never_corrects_overestimate_of_safe_loop():
+    """Up never leaves the top row, so it is a safe loop."""
+    up = qlearn.ACTION_NAMES.index("Up")
+    env, qtable, _ = run_training("--gamma 1", 1000)
+    assert qtable[0, up] == 1 > compute_optimal_qtable(env, 1)[0, up]
+    _, qtable, _ = run_training("--gamma 0.995", 1000)
+    assert qtable[0, up] == approx(compute_optimal_qtable(env, 0.995)[0, up], abs=0.1)
+
+
 def test_high_step_cost_ends_episodes_early_in_hole():
     assert round(evaluate_optimal_qtable("--rewards 10 -10 -1"), 2) == 0.06
     env, qtable, _ = run_training("--rewards 10 -10 -1", 1000)
@@ -147,7 +156,8 @@ def test_sample_average_step_size_keeps_initial_bias(monkeypatch, flags, sign):
 
 
 def test_high_initial_q_needs_more_episodes():
-    """Single short runs win 0% to 74%, so the mean of 10 has a wide tolerance."""
-    assert evaluate_seeds("--initial-q 10", 1000, 10).mean() == approx(0.3, abs=0.25)
+    """A fraction of only 10 seeds needs a wide tolerance."""
+    probabilities = evaluate_seeds("--initial-q 10", 1000, 10)
+    assert np.mean(probabilities == 0) == approx(0.58, abs=0.3)
     assert compute_start_state_bias("--initial-q 10") > 0.1
     assert evaluate_seeds("--initial-q 10", 10_000, 1) == approx([0.74], abs=0.005)

@@ -3,6 +3,8 @@
 import math
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,8 @@ import qlearn
 ROOT = Path(qlearn.__file__).parent
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 [EXCERPT] = re.findall(r"(?s)```text\n(.*?)```", README)
-LAKE_EXAMPLE, TAXI_EXAMPLE = re.findall(r"(?s)```python\n(.*?)```", README)
+EXAMPLES = re.findall(r"(?s)```python\n(.*?)```", README)
+LAKE_EXAMPLE, ANSWER_KEY_EXAMPLE, TAXI_EXAMPLE = EXAMPLES
 
 
 def test_excerpt_matches_output(run_cli):
@@ -81,6 +84,14 @@ def test_frozen_lake_example_prints_its_comment(capsys, monkeypatch):
     exec(LAKE_EXAMPLE, {})
     expected = LAKE_EXAMPLE.split("# ")[-1].strip().split(", ")
     assert capsys.readouterr().out.splitlines() == expected
+
+
+def test_answer_key_example_runs_from_project_directory():
+    """A new process has none of the directories that pytest adds to sys.path."""
+    evaluation = "print(win_chance(env, optimal_qtable))"
+    source = LAKE_EXAMPLE + ANSWER_KEY_EXAMPLE + evaluation
+    output = subprocess.check_output([sys.executable, "-c", source], cwd=ROOT)
+    assert float(output.split()[-1]) == pytest.approx(0.7402, abs=5e-5)
 
 
 def test_taxi_example_prints_its_comment_and_tolerates_fewer_episodes(capsys):
